@@ -16,6 +16,7 @@ mod backend;
 mod cli;
 mod diagnostic;
 mod error;
+mod fuzz;
 mod input;
 mod process;
 mod progress;

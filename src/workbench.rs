@@ -30,14 +30,15 @@ impl<'a> Workbench<'a> {
     /// `ir` is that of `input`.
     pub fn verify(&self, input: &Input, ir: &str, target: &Target, options: &Options) -> Result<Report> {
         let kernel = if let Source::Kernel(kernel, length) = input.source { Some((kernel, length)) } else { None };
-        Verifier {
-            toolchain: &self.toolchain,
-            backend: &self.backend,
-            target,
-            options,
-            kernel,
-            progress: self.progress,
-        }
-        .verify(ir)
+        Verifier { kernel, ..self.verifier(target, options) }.verify(ir)
+    }
+
+    pub fn verify_ir(&self, ir: &str, target: &Target, options: &Options) -> Result<Report> {
+        self.verifier(target, options).verify(ir)
+    }
+
+    fn verifier<'v>(&'v self, target: &'v Target, options: &'v Options) -> Verifier<'v> {
+        let Self { toolchain, backend, progress, .. } = self;
+        Verifier { toolchain, backend, target, options, kernel: None, progress }
     }
 }

@@ -119,6 +119,34 @@ pub enum Command {
         #[arg(short, long, value_name = "DIR", conflicts_with = "dir")]
         output: Option<PathBuf>,
     },
+    /// Compile and verify random wide programs, and shrink any that fail
+    #[command(after_help = "Example: wisel fuzz --count 1000 --seed 7")]
+    Fuzz(FuzzArgs),
+    #[command(hide = true)]
+    StillFails {
+        #[command(flatten)]
+        checked: Checked,
+        #[arg(long)]
+        symptom: String,
+    },
+}
+
+#[derive(Args)]
+pub struct FuzzArgs {
+    /// How many programs
+    #[arg(short = 'n', long, default_value_t = 100, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub count: u32,
+    /// The number of the first
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    pub first: u32,
+    /// Where to write the programs that fail
+    #[arg(short, long, default_value = "fuzz-failures", value_name = "DIR")]
+    pub output: PathBuf,
+    /// Write them as they are
+    #[arg(long)]
+    pub no_shrink: bool,
+    #[command(flatten)]
+    pub execution: Execution,
 }
 
 #[derive(Args)]
@@ -220,6 +248,15 @@ impl Cli {
 }
 
 impl Common {
+    /// What another wisel has to be told in order to use the same backend.
+    pub fn backend_arguments(&self) -> Vec<OsString> {
+        let paths = [("--td", &self.td), ("--llvm-source", &self.llvm_source)];
+        let paths =
+            paths.into_iter().filter_map(|(option, path)| Some([option.into(), path.clone()?.into()])).flatten();
+        let timeout = format!("--timeout={}", self.timeout.as_secs_f64());
+        paths.chain([timeout.into()]).chain(self.full_build.then(|| "--full-build".into())).collect()
+    }
+
     pub fn target(&self) -> Target {
         Target {
             cpu: self.cpu.clone(),

@@ -4,6 +4,7 @@ mod account;
 mod args;
 mod doctor;
 mod experiment;
+mod fuzz;
 mod inspect;
 mod terminal;
 mod test;
@@ -108,6 +109,8 @@ fn dispatch(context: &Context, command: &Command) -> Result<Status> {
         Command::Test { dir, bless, filter, execution } => {
             test::test(context, dir.as_deref(), *bless, filter.as_deref(), &execution.options())
         }
+        Command::Fuzz(args) => fuzz::fuzz(context, args),
+        Command::StillFails { checked, symptom } => fuzz::still_fails(context, checked, symptom),
         Command::Init { dir } => experiment::init(context, dir),
         Command::Export { dir, output } => experiment::export(context, dir.as_deref().or(output.as_deref())),
     }

@@ -79,7 +79,7 @@ impl Meter {
                 state.as_ref().map_or_else(say, |(bar, _)| bar.suspend(say));
             }
             Event::Step { done, total, .. } if done >= total => {
-                drop(state.take().map(|(bar, _)| bar.finish_and_clear()))
+                state.take().into_iter().for_each(|(bar, _)| bar.finish_and_clear());
             }
             Event::Step { done, total, step } => {
                 let (bar, logged) = state.get_or_insert_with(|| {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use inkwell::GlobalVisibility;
 use inkwell::attributes::AttributeLoc;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
@@ -117,10 +118,13 @@ pub(super) fn retarget(text: &str, name: &str, target: &Target) -> Result<(Strin
 }
 
 /// Removes the CPU and features that opt and clang write into each function.
-pub(super) fn forget_target(text: &str, name: &str) -> Result<String> {
+pub(super) fn tidy(text: &str, name: &str, is_kernel: bool) -> Result<String> {
     let context = Context::create();
     let module = checked(&context, text, name)?;
     remove_attributes(&module, &[&TARGET_ATTRIBUTES[..], &WIDTH_ATTRIBUTES].concat());
+    // Code then reaches the arrays directly, not through the GOT. Had opt known, it would have
+    // raised their alignment to 256, and no access would be unaligned.
+    module.get_globals().filter(|_| is_kernel).for_each(|array| array.set_visibility(GlobalVisibility::Hidden));
     module.set_source_file_name(name.rsplit('/').next().unwrap_or(name));
     Ok(print(&module))
 }

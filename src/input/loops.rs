@@ -38,8 +38,6 @@ impl<'c> Loop<'_, 'c> {
             let global = self.module.add_global(ty, None, array);
             global.set_initializer(&ty.const_zero());
             global.set_alignment(16);
-            // Defined here for certain, so that code reaches it directly and not through the GOT.
-            global.set_visibility(inkwell::GlobalVisibility::Hidden);
             global
         });
         // SAFETY: inkwell asks that the indices suit the type; one index suits any.

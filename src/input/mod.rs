@@ -92,7 +92,7 @@ impl Input {
             Source::C(text) => c::compile(text, &self.name, llvm, target)
                 .or_else(|error| backend.optimize(ir::EMPTY_FUNCTION, target).and(Err(error)))?,
         };
-        ir::forget_target(&backend.optimize(&scalar, target)?, &self.name)
+        ir::tidy(&backend.optimize(&scalar, target)?, &self.name, matches!(self.source, Source::Kernel(..)))
     }
 }
 

@@ -19,7 +19,7 @@ use super::Toolchain;
 use super::cache::{self, Key, Shelf};
 use super::llvm;
 use super::patches::Form;
-use super::tree::{OVERLAY, Tree, X86};
+use super::tree::{OVERLAY, Tree, VECTORIZER, X86};
 use crate::error::{Error, IoContext, Result};
 use crate::process::{bind_to_parent, cannot_start, lossy, run_tool};
 use crate::progress::{Event, Progress};
@@ -61,7 +61,8 @@ fn name(form: Form) -> &'static str {
 fn stage(toolchain: &Toolchain, form: Form, wide: &Tree, work: &Path) -> Result<()> {
     let mut all = Tree::default();
     for part in OVERLAY {
-        all.0.extend(Tree::read(&toolchain.source.root, part, |path| !path.contains("/MCA/"))?.0);
+        let wanted = |path: &str| !path.contains("/MCA/") && (part != VECTORIZER || path.ends_with(".h"));
+        all.0.extend(Tree::read(&toolchain.source.root, part, wanted)?.0);
     }
     all.0.extend(toolchain.patches.apply(&toolchain.source, form)?.0);
     all.graft(X86, wide);
@@ -95,7 +96,8 @@ fn shared_manifest(toolchain: &Toolchain, shared: &Tree, work: &Path) -> Result<
     let mut ninja = format!("include rules.ninja\nlibs = {} -lz -lzstd\npch = {PCH}\n", libraries.join(" "));
     _ = writeln!(ninja, "build {PCH}: pch llvm/include/OverlayPrefix.h");
     for file in sources(shared) {
-        _ = writeln!(ninja, "build objects/{file}.o: compile llvm/{file} | {PCH}");
+        let rule = if format!("llvm/{file}").starts_with(VECTORIZER) { "release" } else { "compile" };
+        _ = writeln!(ninja, "build objects/{file}.o: {rule} llvm/{file} | {PCH}");
     }
     // Both forms stay in the graph, or Ninja would forget the idle one's dependencies.
     for manifest in [Form::Loading, Form::Ordinary].map(|form| format!("{}.ninja", name(form))) {

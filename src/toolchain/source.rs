@@ -17,12 +17,13 @@ use crate::progress::{Event, Progress};
 
 const PACKAGE: &str = "llvm-toolchain-19";
 const VERSION_FILE: &str = "cmake/Modules/LLVMVersion.cmake";
-const UNPACKED: [&str; 8] = [
+const UNPACKED: [&str; 9] = [
     VERSION_FILE,
     "llvm/include/llvm",
     "llvm/lib/CodeGen",
     "llvm/lib/Support",
     "llvm/lib/Target/X86",
+    "llvm/lib/Transforms/Vectorize",
     "llvm/test/CodeGen/X86",
     "llvm/tools/llc",
     "llvm/tools/opt",

@@ -11,12 +11,16 @@ use crate::error::{IoContext, Result};
 use crate::text;
 
 pub const X86: &str = "llvm/lib/Target/X86";
+/// Only its headers are taken, for the one file of it that is patched. That is compiled without
+/// assertions, like the rest of its library.
+pub const VECTORIZER: &str = "llvm/lib/Transforms/Vectorize";
 
 /// The parts of LLVM that are compiled again, with assertions, besides any that a patch touches.
 /// `llvm_unreachable` does nothing in the prebuilt libraries, so the two files through which a
 /// wide argument could vanish without a word are here too.
-pub const OVERLAY: [&str; 9] = [
+pub const OVERLAY: [&str; 10] = [
     X86,
+    VECTORIZER,
     "llvm/lib/CodeGen/SelectionDAG",
     "llvm/lib/CodeGen/CallingConvLower.cpp",
     "llvm/lib/CodeGen/TargetLoweringBase.cpp",

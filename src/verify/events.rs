@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+pub const DIVIDE_ERROR: u64 = 0;
+pub const INVALID_OPCODE: u64 = 6;
 pub const GENERAL_PROTECTION: u64 = 13;
 pub const PAGE_FAULT: u64 = 14;
 pub const TIMER: u64 = 32;
@@ -34,6 +36,12 @@ pub struct Fault {
     pub address: u64,
     /// Zero for a write that was found afterwards.
     pub instruction: u64,
+}
+
+impl Outcome {
+    pub fn failed(&self) -> bool {
+        self.fault.is_some() || self.wrong > 0
+    }
 }
 
 impl Events {

@@ -66,9 +66,9 @@ const KNOWN: [(F, Extension); 34] = [
 ];
 
 /// Those beyond baseline x86-64 that any of `objects` uses.
-pub fn used_by(objects: &[&[u8]]) -> Vec<Extension> {
+pub fn used_by(objects: &[Vec<u8>]) -> Vec<Extension> {
     let mut used = HashSet::new();
-    for file in objects.iter().filter_map(|bytes| object::File::parse(*bytes).ok()) {
+    for file in objects.iter().filter_map(|bytes| object::File::parse(bytes.as_slice()).ok()) {
         for code in file
             .sections()
             .filter(|section| section.kind() == SectionKind::Text)
@@ -82,9 +82,4 @@ pub fn used_by(objects: &[&[u8]]) -> Vec<Extension> {
         }
     }
     KNOWN.iter().filter(|(feature, _)| used.contains(feature)).map(|(_, extension)| *extension).collect()
-}
-
-/// The instruction at the start of `code`, in Intel syntax.
-pub fn disassemble(code: &[u8], address: u64) -> String {
-    Decoder::with_ip(64, code, address, DecoderOptions::NONE).decode().to_string()
 }

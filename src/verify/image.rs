@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::time::Duration;
 
+use iced_x86::{Decoder, DecoderOptions, Instruction};
 use object::{Object, ObjectSection, ObjectSymbol};
 
 use super::harness::global_section;
@@ -26,12 +27,19 @@ pub struct Image {
     pub symbols: HashMap<String, u64>,
 }
 
+impl Image {
+    pub fn instruction_at(&self, address: u64) -> Option<Instruction> {
+        let code = self.code.get(address.checked_sub(self.start)? as usize..)?;
+        Some(Decoder::with_ip(64, code, address, DecoderOptions::NONE).decode())
+    }
+}
+
 /// One image for each placement. The inner error is the linker's, when code needs what no library has.
 pub fn link(
     toolchain: &Toolchain,
     runtime: &Runtime,
     plan: &Plan,
-    objects: &[&[u8]],
+    objects: &[Vec<u8>],
 ) -> Result<Result<[Image; 2], String>> {
     let scratch = toolchain.cache.scratch()?;
     for (number, object) in objects.iter().enumerate() {

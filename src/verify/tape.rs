@@ -14,6 +14,8 @@ pub enum Mode {
     Check,
     /// Compare each area, and report to a person.
     Runner,
+    /// As `Check`, but go on to a function's other trials after one fails.
+    Survey,
 }
 
 enum Command {

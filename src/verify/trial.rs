@@ -1,6 +1,7 @@
 //! One call of one function: its inputs, and what the reference made of them.
 
-use super::events::{Events, TIMER};
+use super::compile::Program;
+use super::events::{DIVIDE_ERROR, Events, INVALID_OPCODE, TIMER};
 use super::harness::caller_name;
 use super::image::Image;
 use super::plan::{Area, Contents, FLAG, Function, Plan, SHADOW};
@@ -23,7 +24,7 @@ pub struct Trial<'a> {
     pub expected: Vec<Vec<u8>>,
     /// The bits that the IR leaves open. Empty where there are none.
     pub open: Vec<Vec<u8>>,
-    /// Why the reference gives nothing to compare with, if it does not.
+    /// Why it is left out, if it is.
     pub undefined: Option<&'static str>,
     ticks: u64,
 }
@@ -102,11 +103,15 @@ impl<'a> Trial<'a> {
         let mut outcome = events.trials.remove(&self.id).unwrap_or_default();
         self.undefined = match (outcome.cycles, outcome.fault) {
             (Some(_), _) if outcome.areas.pop().is_some_and(|flag| flag == [0]) => None,
-            (Some(_), _) => Some("has undefined behaviour, such as a branch on poison"),
-            (None, Some(fault)) if fault.vector == 0 => Some("divides by zero, or overflows a division"),
-            (None, Some(fault)) if fault.vector == 6 => Some("traps, or reaches `unreachable`"),
-            (None, Some(fault)) if fault.vector != TIMER => Some("reads or writes outside its memory"),
-            (None, _) => Some("does not end"),
+            (Some(_), _) => Some("the reference has undefined behaviour, such as a branch on poison"),
+            (None, Some(fault)) if fault.vector == DIVIDE_ERROR => {
+                Some("the reference divides by zero, or overflows a division")
+            }
+            (None, Some(fault)) if fault.vector == INVALID_OPCODE => {
+                Some("the reference traps, or reaches `unreachable`")
+            }
+            (None, Some(fault)) if fault.vector != TIMER => Some("the reference reads or writes outside its memory"),
+            (None, _) => Some("the reference does not end"),
         };
         if self.undefined.is_some() {
             return;
@@ -127,12 +132,15 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// Adds the trials that the reference defines to `tape`, each after the image that it needs.
-pub fn write_all(trials: &[Trial], tape: &mut Tape, mode: Mode, images: &[Image; 2], seed: u64) {
-    for (placement, image) in images.iter().enumerate() {
+/// The trials that are not left out, each after the image that it needs.
+pub fn tape(trials: &[Trial], mode: Mode, program: &Program, seed: u64) -> Tape {
+    let mut tape = Tape::new(mode);
+    program.extensions.iter().for_each(|extension| tape.require(extension));
+    for (placement, image) in program.images.iter().enumerate() {
         tape.load(image);
         for trial in trials.iter().filter(|trial| trial.placement() == placement && trial.undefined.is_none()) {
-            trial.write(tape, mode, image, seed);
+            trial.write(&mut tape, mode, image, seed);
         }
     }
+    tape
 }

@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use super::events::{Events, Fault, GENERAL_PROTECTION, Outcome, PAGE_FAULT, TIMER};
-use super::extensions::disassemble;
+use super::events::{DIVIDE_ERROR, Events, Fault, GENERAL_PROTECTION, INVALID_OPCODE, Outcome, PAGE_FAULT, TIMER};
 use super::image::Image;
 use super::plan::{Area, Contents, PAGE, STACK};
 use super::scalar::Scalar;
@@ -44,11 +43,16 @@ pub struct WrongLane {
 /// `trials` are all those of one function.
 pub fn judge(trials: &[&Trial], events: &Events, images: &[Image; 2]) -> Verdict {
     let (defined, undefined): (Vec<&Trial>, Vec<&Trial>) = trials.iter().partition(|trial| trial.undefined.is_none());
-    let why_undefined = undefined.first().and_then(|trial| trial.undefined).unwrap_or_default();
+    let mut reasons: Vec<_> = undefined.iter().filter_map(|trial| trial.undefined).collect();
+    reasons.sort_unstable();
     if defined.is_empty() {
-        return not_checked(format!(
-            "on every input tried, the reference {why_undefined}; say what the arguments may hold with --arg"
-        ));
+        let advice = if reasons.contains(&super::doubt::REASON) {
+            "run it natively, or with --emit-runner"
+        } else {
+            "say what the arguments may hold with --arg"
+        };
+        reasons.dedup();
+        return not_checked(format!("on every input tried, {}; {advice}", reasons.join(", or ")));
     }
     for trial in &defined {
         match events.trials.get(&trial.id) {
@@ -65,11 +69,10 @@ pub fn judge(trials: &[&Trial], events: &Events, images: &[Image; 2]) -> Verdict
         return not_checked("the executor ran out of time; give it a longer --timeout".into());
     }
 
-    let mut caveats = Vec::new();
-    if !undefined.is_empty() {
-        caveats
-            .push(format!("{} left out, on which the reference {why_undefined}", count(undefined.len(), "input set")));
-    }
+    let left_out = reasons
+        .chunk_by(|a, b| a == b)
+        .map(|same| format!("{} left out, on which {}", count(same.len(), "input set"), same[0]));
+    let mut caveats: Vec<_> = left_out.collect();
     let areas = trials[0].function.areas.iter().enumerate();
     let unjudged: Vec<_> =
         areas.map(|(index, area)| (area, always_open(&defined, index, area))).filter(|(_, lanes)| *lanes > 0).collect();
@@ -139,12 +142,11 @@ fn describe_fault(fault: &Fault, trial: &Trial, image: &Image) -> String {
             format!("{} {}", if fault.is_write { "writes" } else { "reads" }, describe_address(fault.address, trial))
         }
         GENERAL_PROTECTION => "general protection fault, which an aligned move gives on unaligned data".into(),
-        0 => "divide error".into(),
-        6 => "illegal instruction".into(),
+        DIVIDE_ERROR => "divide error".into(),
+        INVALID_OPCODE => "illegal instruction".into(),
         vector => format!("CPU exception {vector}"),
     };
-    let code = fault.instruction.checked_sub(image.start).and_then(|offset| image.code.get(offset as usize..));
-    code.map_or(what.clone(), |code| format!("{what}, at `{}`", disassemble(code, fault.instruction)))
+    image.instruction_at(fault.instruction).map_or(what.clone(), |instruction| format!("{what}, at `{instruction}`"))
 }
 
 fn describe_address(address: u64, trial: &Trial) -> String {

@@ -92,14 +92,15 @@ X86WideExpand::orderQuarters(MachineInstr &MI) const {
 void X86WideExpand::emitQuarter(MachineInstr &MI, const ExpansionRow &Row,
                                 unsigned Q) const {
   MachineFunction &MF = *MI.getMF();
-  MachineInstrBuilder Quarter = BuildMI(*MI.getParent(), MI, MIMetadata(MI),
-                                        TII->get(Row.QuarterOpcode));
+  MachineInstrBuilder Quarter =
+      BuildMI(*MI.getParent(), MI, MIMetadata(MI), TII->get(Row.QuarterOpcode));
   Quarter.setMIFlags(MI.getFlags());
 
   ArrayRef<MCOperandInfo> Info = MI.getDesc().operands();
-  size_t Address = find_if(Info, [](const MCOperandInfo &Operand) {
-                     return Operand.OperandType == MCOI::OPERAND_MEMORY;
-                   }) -
+  size_t Address = find_if(Info,
+                           [](const MCOperandInfo &Operand) {
+                             return Operand.OperandType == MCOI::OPERAND_MEMORY;
+                           }) -
                    Info.begin();
 
   for (auto [OpNo, MO] : enumerate(MI.explicit_operands())) {
@@ -116,9 +117,9 @@ void X86WideExpand::emitQuarter(MachineInstr &MI, const ExpansionRow &Row,
 
   for (MachineMemOperand *Memory : MI.memoperands()) {
     bool IsWide = Memory->getSizeInBits() == RegisterBits;
-    Quarter.addMemOperand(
-        IsWide ? MF.getMachineMemOperand(Memory, Row.Offsets[Q], QuarterBits / 8)
-               : Memory);
+    Quarter.addMemOperand(IsWide ? MF.getMachineMemOperand(
+                                       Memory, Row.Offsets[Q], QuarterBits / 8)
+                                 : Memory);
   }
 }
 

@@ -90,7 +90,8 @@ bool X86TargetLowering::isWideNode(const SDNode *N) const {
 Action X86TargetLowering::getWideAction(unsigned Opcode, EVT VT) const {
   if (!isWideType(VT))
     return Action::Split;
-  const ActionRow *Row = WideActions.lookup({Opcode, VT.getSimpleVT().SimpleTy});
+  const ActionRow *Row =
+      WideActions.lookup({Opcode, VT.getSimpleVT().SimpleTy});
   return Row ? Row->Kind : Action::Split;
 }
 
@@ -109,11 +110,6 @@ static EVT getActionType(const SDNode *N) {
   }
 }
 
-static bool isConstant(const SDNode *N) {
-  return ISD::isBuildVectorOfConstantSDNodes(N) ||
-         ISD::isBuildVectorOfConstantFPSDNodes(N);
-}
-
 bool X86TargetLowering::mustSplitWideNode(const SDNode *N) const {
   unsigned Opcode = N->getOpcode();
   if (N->isMachineOpcode() || is_contained(Carriers, Opcode))
@@ -128,8 +124,9 @@ bool X86TargetLowering::mustSplitWideNode(const SDNode *N) const {
   case ISD::EXTRACT_SUBVECTOR:
     return N->getValueSizeInBits(0) < QuarterBits;
   case ISD::BUILD_VECTOR:
-    // Combines look for these two kinds, so they stay whole until lowering.
-    return !isConstant(N) && !cast<BuildVectorSDNode>(N)->getSplatValue();
+    // Combines look for constants and splats, and getNode() would join the
+    // halves of any other again. So it stays whole until it is lowered.
+    return false;
   case ISD::LOAD:
   case ISD::STORE:
     if (cast<MemSDNode>(N)->isNonTemporal() ||
@@ -173,7 +170,7 @@ SDValue X86TargetLowering::lowerWideBuildVector(SDValue Op,
     return Op;
 
   // LLVM expands a constant to a load from the constant pool.
-  if (isConstant(Vector) && !Vector->getSplatValue() &&
+  if (Vector->isConstant() && !Vector->getSplatValue() &&
       getWideAction(ISD::LOAD, VT) == Action::Legal)
     return SDValue();
   return splitIntoQuarters(Op, DAG);
@@ -226,7 +223,18 @@ static SDValue splitPartlyUsedSource(SDNode *Extract,
   if (Read.all())
     return SDValue();
 
-  DCI.CombineTo(Source.getNode(), splitIntoQuarters(Source, DCI.DAG));
+  // Users take their quarters directly. Given a concatenation of conversions,
+  // the combiner would make the wide one again.
+  SelectionDAG &DAG = DCI.DAG;
+  SDLoc DL(Source);
+  HandleSDNode Joined(splitIntoQuarters(Source, DAG));
+  for (SDNode *User : to_vector(Source->uses())) {
+    unsigned Lane = User->getConstantOperandVal(1);
+    SDValue Quarter = getQuarter(DAG, DL, Joined.getValue(), Lane / Lanes);
+    DCI.CombineTo(
+        User, DAG.getNode(ISD::EXTRACT_SUBVECTOR, DL, User->getValueType(0),
+                          Quarter, DAG.getVectorIdxConstant(Lane % Lanes, DL)));
+  }
   return SDValue(Extract, 0);
 }
 

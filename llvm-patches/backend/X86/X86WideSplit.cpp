@@ -47,7 +47,8 @@ SDValue X86Wide::joinInRegister(SelectionDAG &DAG, const SDLoc &DL, EVT VT,
   for (auto [Q, Quarter] : enumerate(Quarters))
     Ops.append(
         {Quarter, DAG.getTargetConstant(getSubRegIndex(Q), DL, MVT::i32)});
-  return SDValue(DAG.getMachineNode(TargetOpcode::REG_SEQUENCE, DL, VT, Ops), 0);
+  return SDValue(DAG.getMachineNode(TargetOpcode::REG_SEQUENCE, DL, VT, Ops),
+                 0);
 }
 
 bool X86Wide::isLaneWise(const SDNode *N) {
@@ -226,7 +227,14 @@ SDValue Splitter::run() {
   default:
     if (!isLaneWise(Op.getNode()))
       return SDValue();
-    return join(each([&](unsigned Q) { return laneWise(Q); }));
+    Quarters Parts = each([&](unsigned Q) { return laneWise(Q); });
+    // The combiner would join these conversions again if a conversion from
+    // another type is legal.
+    bool Converts =
+        Op.getOpcode() == ISD::FP_TO_SINT || Op.getOpcode() == ISD::FP_TO_UINT;
+    if (Converts && Op.getValueSizeInBits() == RegisterBits)
+      return joinInRegister(DAG, DL, Op.getValueType(), Parts);
+    return join(Parts);
   }
 }
 

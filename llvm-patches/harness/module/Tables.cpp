@@ -48,8 +48,11 @@ void print(const Stock &Settings, const MCInst &Inst, raw_ostream &OS) {
 const wisel::Module *wiselModule() {
   static MCInstrInfo Descriptions;
   InitX86MCInstrInfo(&Descriptions);
-  static const wisel::Module Module = {
-      X86Wide::getISA(),     Descriptions,      ArrayRef(Instructions).drop_back(),
-      wisel::createSelector, print<ATTPrinter>, print<IntelPrinter>};
+  static const wisel::Module Module = {X86Wide::getISA(),
+                                       Descriptions,
+                                       ArrayRef(Instructions).drop_back(),
+                                       wisel::createSelector,
+                                       print<ATTPrinter>,
+                                       print<IntelPrinter>};
   return &Module;
 }

@@ -266,9 +266,8 @@ impl Build {
         (unsafe { LLVMIsNull(shadow.0) } == 0).then_some(shadow)
     }
 
-    /// A select, not an `or`: where `a` is set, `b` may have been computed from poison.
     pub fn either(&self, a: Shadow, b: Shadow) -> Shadow {
-        a.zip(b).map(|(a, b)| self.select(a, self.ones(a.ty()), b)).or(a).or(b)
+        a.zip(b).map(|(a, b)| self.binary(Opcode::LLVMOr, a, b)).or(a).or(b)
     }
 
     pub fn any(&self, shadow: Value) -> Value {

@@ -20,7 +20,10 @@ extern const u64 TapeImage[];
 extern const u8 TrapEntries[];
 
 static void out(uint16_t Port, const char *Text, u64 Length) {
-  __asm__ volatile("rep outsb" : "+S"(Text), "+c"(Length) : "d"(Port) : "memory");
+  __asm__ volatile("rep outsb"
+                   : "+S"(Text), "+c"(Length)
+                   : "d"(Port)
+                   : "memory");
 }
 
 void writeOutput(const char *Text, u64 Length) { out(0xe9, Text, Length); }
@@ -90,7 +93,8 @@ void unmapPages(u64 Address, u64 Size) {
 // Called from traps.S. Some exceptions push an error code first.
 _Noreturn void onTrap(u64 Vector, const u64 *Frame) {
   bool HasError = Vector == 8 || (Vector >= 10 && Vector <= 14) || Vector == 17;
-  LastFault = (struct Fault){Vector, HasError ? Frame[0] : 0, 0, Frame[HasError]};
+  LastFault =
+      (struct Fault){Vector, HasError ? Frame[0] : 0, 0, Frame[HasError]};
   __asm__("mov %%cr2, %0" : "=r"(LastFault.Address));
   if (Vector == Timer)
     Apic[ApicEnd] = 0;

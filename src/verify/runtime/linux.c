@@ -37,12 +37,14 @@ static _Noreturn void leave(int Status) {
 
 void mapPages(u64 Address, u64 Size) {
   enum { ReadWriteExecute = 7, FixedPrivateAnonymous = 0x32 };
-  if (Size &&
-      sys(SysMap, Address, Size, ReadWriteExecute, FixedPrivateAnonymous, -1) < 0)
+  if (Size && sys(SysMap, Address, Size, ReadWriteExecute,
+                  FixedPrivateAnonymous, -1) < 0)
     DIE("cannot map executable memory\n");
 }
 
-void unmapPages(u64 Address, u64 Size) { sys(SysUnmap, Address, Size, 0, 0, 0); }
+void unmapPages(u64 Address, u64 Size) {
+  sys(SysUnmap, Address, Size, 0, 0, 0);
+}
 
 void writeOutput(const char *Text, u64 Length) {
   for (int64_t Done; Length; Text += Done, Length -= Done)
@@ -73,7 +75,8 @@ static void catchSignals(void) {
   static u8 Stack[1 << 17];
   u64 AltStack[3] = {(u64)Stack, 0, sizeof Stack};
   u64 Action[4] = {(u64)onSignal, 0x4c000004, (u64)abandonCall, 0};
-  static const int Signals[] = {SigIll, SigTrap, SigBus, SigFpe, SigSegv, SigProf};
+  static const int Signals[] = {SigIll, SigTrap, SigBus,
+                                SigFpe, SigSegv, SigProf};
   sys(SysAltStack, (u64)AltStack, 0, 0, 0, 0);
   for (u64 I = 0; I != sizeof Signals / sizeof *Signals; ++I)
     sys(SysSigaction, Signals[I], (u64)Action, 0, sizeof(u64), 0);
@@ -90,7 +93,8 @@ static const u64 *mapFile(int64_t File, u64 *Words) {
 
 static const u64 *findTape(void) {
   u64 Words;
-  const u64 *Self = mapFile(sys(SysOpen, (u64) "/proc/self/exe", 0, 0, 0, 0), &Words);
+  const u64 *Self =
+      mapFile(sys(SysOpen, (u64) "/proc/self/exe", 0, 0, 0, 0), &Words);
   if (Self && Self[Words - 1] == RunnerMagic)
     return Self + Self[Words - 2] / sizeof(u64);
   return mapFile(0, &Words);

@@ -4,9 +4,9 @@
 #include <cpuid.h>
 
 enum { End, Require, Load, Trial, Say };
-// Record and Check speak to wisel, in lines that events.rs reads. Runner speaks
-// to a person.
-enum { Record, Check, Runner };
+// Runner speaks to a person. The others speak to wisel, in lines that events.rs
+// reads.
+enum { Record, Check, Runner, Survey };
 enum { MaxAreas = 4096, MaxLanesShown = 4 };
 enum { Passed, Failed, Lacking = 3 };
 // Fills the rest of each page that an area is on.
@@ -100,7 +100,10 @@ static u64 pageUp(u64 Address) { return pageDown(Address + PageSize - 1); }
 static u64 endOf(const struct Area *A) { return A->Address + A->Input.Size; }
 
 static void fill(u64 Address, u64 Size, u8 Byte) {
-  __asm__ volatile("rep stosb" : "+D"(Address), "+c"(Size) : "a"(Byte) : "memory");
+  __asm__ volatile("rep stosb"
+                   : "+D"(Address), "+c"(Size)
+                   : "a"(Byte)
+                   : "memory");
 }
 
 static void place(u64 Address, u64 Size, struct Bytes Contents, u8 Padding) {
@@ -251,6 +254,7 @@ static bool runTrial(u64 StackTop) {
 
   for (struct Area *A = Areas; A != Areas + NumAreas; ++A)
     place(A->Address, A->Input.Size, A->Input, Canary);
+  LastFault.Vector = 0;
   setTimer(Ticks);
   u64 Started = __builtin_ia32_rdtsc();
   bool Good = callOnStack(Entry, StackTop);
@@ -273,7 +277,8 @@ static bool runTrial(u64 StackTop) {
   for (struct Area *A = Areas; A != Areas + NumAreas; ++A)
     unmapPages(pageDown(A->Address), pageUp(endOf(A)) - pageDown(A->Address));
   // The reference may fail on one input and still be defined on the next.
-  if (!Good && (Mode != Record || LastFault.Vector == Timer))
+  bool Conclusive = Mode == Check || Mode == Runner;
+  if (!Good && (Conclusive || LastFault.Vector == Timer))
     FailedFunction = Function;
   return Good;
 }
@@ -291,7 +296,8 @@ static bool checkFeature(void) {
     __asm__("xgetbv" : "=a"(Enabled), "=d"(High) : "c"(0));
   if ((R[Register] >> Bit & 1) && (Enabled & State) == State)
     return true;
-  putText(Mode == Runner ? "not checked: this machine lacks " : "@wisel lacks ");
+  putText(Mode == Runner ? "not checked: this machine lacks "
+                         : "@wisel lacks ");
   putBytes(Name);
   put('\n');
   return false;
