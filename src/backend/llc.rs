@@ -147,13 +147,16 @@ impl Backend {
     }
 
     fn unknown(&self, name: &str, what: &str) -> Error {
-        let help = process::run(self.command("llc").arg("-mcpu=help"), b"", Duration::from_secs(10))
-            .map(|output| output.stderr)
-            .unwrap_or_default();
+        let help =
+            process::run(self.command("llc").args(["-mtriple=x86_64", "-mcpu=help"]), b"", Duration::from_secs(10))
+                .map(|output| output.stderr)
+                .unwrap_or_default();
         let section = help.split("Available ").find(|section| section.starts_with(what)).unwrap_or_default();
         let known =
             section.lines().filter(|line| line.starts_with("  ")).filter_map(|line| line.split_whitespace().next());
         let advice = text::suggest(name, known).map_or_else(String::new, |advice| advice + " ");
-        Error::Input(format!("LLVM knows no x86 {what} named `{name}`\n{advice}`wisel llc -mcpu=help` lists them"))
+        Error::Input(format!(
+            "LLVM knows no x86 {what} named `{name}`\n{advice}`wisel llc -mtriple=x86_64 -mcpu=help` lists them"
+        ))
     }
 }

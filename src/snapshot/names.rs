@@ -16,11 +16,11 @@ impl<'a> Names<'a> {
     pub fn of(nodes: &'a [Node]) -> Self {
         let by_id: HashMap<_, _> = nodes.iter().map(|node| (node.id, node)).collect();
         let order = operands_first(nodes, &by_id);
-        let alone: HashMap<_, _> = nodes.iter().map(|node| (node.id, node.render(|_| String::new()))).collect();
+        let alone: HashMap<_, _> = nodes.iter().map(|node| (node.id, line(node, |_| String::new()))).collect();
 
         let mut taken = HashMap::new();
         let mut name = |node: &Node| {
-            let looks = node.render(|id| alone.get(&id).cloned().unwrap_or_default());
+            let looks = line(node, |id| alone.get(&id).cloned().unwrap_or_default());
             let hash = blake3::hash(looks.as_bytes());
             let tag: String =
                 hash.as_bytes()[..2].iter().filter_map(|byte| char::from_digit(u32::from(*byte) % 36, 36)).collect();
@@ -37,8 +37,19 @@ impl<'a> Names<'a> {
     }
 
     pub fn lines(&self) -> Vec<String> {
-        self.order.iter().map(|node| node.render(|id| self.get(id).unwrap_or("?").to_owned())).collect()
+        self.order.iter().map(|node| line(node, |id| self.get(id).unwrap_or("?").to_owned())).collect()
     }
+}
+
+/// Without the numbers of metadata, as in `!tbaa !4`, which any other metadata would change.
+fn line(node: &Node, name: impl Fn(u32) -> String) -> String {
+    let text = node.render(name);
+    let mut parts = text.split(" !");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |line, part| match part.trim_start_matches(|c: char| c.is_ascii_digit()) {
+        rest if rest.len() < part.len() => line + rest,
+        _ => line + " !" + part,
+    })
 }
 
 /// Depth first from the root, which llc prints last; then any node that the root does not reach.

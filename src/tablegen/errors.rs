@@ -111,7 +111,16 @@ fn locate(complaint: &Complaint, folder: &TdFolder, records: Option<&Records>) -
         records?.all().filter(|record| blamed(&record.location())).find_map(|record| folder.search(record.name()))
     };
     let by_text = || words().filter(|word| word.contains(['_', '2'])).find_map(|word| folder.search(word));
-    by_record().or_else(by_quote).or_else(by_stock_line).or_else(by_text).into_iter().collect()
+    // A statement that is cut short runs on into the file that includes the folder.
+    let at_the_end = || {
+        let ran_on = complaint
+            .places
+            .iter()
+            .any(|(place, _)| place.file.ends_with("/Prelude.td") || place.file.ends_with("/X86.td"));
+        let last = Location { file: MAIN.into(), line: folder.files.get(MAIN)?.trim_end().lines().count() };
+        folder.span(&last, "").filter(|_| ran_on && records.is_none())
+    };
+    at_the_end().or_else(by_record).or_else(by_quote).or_else(by_stock_line).or_else(by_text).into_iter().collect()
 }
 
 /// The word at `column`, or the whole line if that is only `def`.

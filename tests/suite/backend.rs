@@ -64,6 +64,13 @@ fn every_operation() -> String {
         for opcode in ["fadd", "fsub", "fmul", "fdiv"] {
             add(lanes, float, float, &format!("%r = {opcode} T %a, %b"));
         }
+        // The accumulator is used again, so it has to be copied.
+        add(
+            lanes,
+            float,
+            float,
+            "%t = call T @llvm.fma.X(T %b, T %b, T %a)\n%u = fadd T %t, %a\n%w = call T @llvm.fma.X(T %a, T %t, T %u)\n%r = fsub T %w, %u",
+        );
         add(lanes, float, float, "%r = call T @llvm.sqrt.X(T %b)");
         add(lanes, float, float, "%r = call T @llvm.fma.X(T %a, T %b, T %a)");
         add(lanes, float, float, &format!("{splat}\n%r = fsub T %a, %v"));
@@ -125,6 +132,30 @@ fn shorter_and_odd_vectors_get_no_more_instructions_than_stock() {
         let instructions =
             |assembly: &str| assembly.lines().filter(|line| line.starts_with('\t') && !line.starts_with("\t.")).count();
         assert!(instructions(&wide) <= instructions(&stock), "{ty}:\n{wide}\n{stock}");
+    }
+}
+
+#[test]
+fn split_operations_go_through_neither_the_stack_nor_scalars() {
+    let reversed: Vec<_> = (0..64).rev().map(|lane| format!("i32 {}", 2 * lane)).collect();
+    for body in [
+        "%m = icmp ugt T %x, %y\n%s = select <64 x i1> %m, T %x, T %y".to_owned(),
+        "%m = icmp eq T %x, %y\n%s = call T @llvm.masked.load.v64i32.p0(ptr %q, i32 4, <64 x i1> %m, T %x)".into(),
+        format!("%s = shufflevector T %x, T %y, T <{}>", reversed.join(", ")),
+        "%e = extractelement T %x, i32 50\n%s = insertelement T %y, i32 %e, i32 21".into(),
+        "%t = trunc T %x to <64 x i8>\n%s = sext <64 x i8> %t to T".into(),
+        "%w = zext T %x to <64 x i64>\n%v = mul <64 x i64> %w, %w\n%h = lshr <64 x i64> %v, splat (i64 7)\n%s = trunc <64 x i64> %h to T".into(),
+        "%e = call i32 @llvm.vector.reduce.add.v64i32(T %x)\n%s = insertelement T %y, i32 %e, i32 0".into(),
+        "%s = udiv T %x, splat (i32 7)".into(),
+    ] {
+        let ir = format!(
+            "define void @f(ptr %p, ptr %q) {{\n%a = load T, ptr %p\n%y = load T, ptr %q\n%x = sub T %a, %y\n{body}\n\
+             %r = sub T %s, %a\nstore T %r, ptr %p\nret void\n}}"
+        );
+        for cpu in ["skylake-avx512", "knl"] {
+            let code = Sandbox::new().on(&ir.replace('T', "<64 x i32>"), &format!("compile --cpu {cpu}")).exits(0).never_says("%rsp").out;
+            assert!(code.matches("vpextr").count() + code.matches("vpinsr").count() <= 2, "{code}");
+        }
     }
 }
 

@@ -72,16 +72,9 @@ fn a_named_source_is_checked_and_left_alone() {
     in_own_cache("setup --llvm-source old/llvm/CMakeLists.txt").exits(2).says(&["not a tarball"]);
     in_own_cache("setup --llvm-source cache").exits(2).says(&["is not LLVM's source"]);
 
-    let source = places().source;
-    let top = source.parent().unwrap();
-    Run::of(
-        sandbox
-            .program("tar")
-            .args(["-cf", "llvm.tar", "--exclude=*.ll", "--exclude=*.mir", "-C"])
-            .arg(top.parent().unwrap())
-            .arg(top.file_name().unwrap()),
-    )
-    .exits(0);
+    let mut tar = sandbox.program("tar");
+    tar.args(["-cf", "llvm.tar", "--exclude=*.ll", "--exclude=*.mir", "--transform=s,^,llvm-project/,", "-C"]);
+    Run::of(tar.arg(places().source.join("..")).args(["cmake", "llvm"])).exits(0);
     in_own_cache("check --llvm-source llvm.tar").exits(0).says(&["ok:"]).never_says("building");
 
     sandbox.write("cache/notes.txt", "mine");

@@ -89,7 +89,7 @@ fn a_new_node_renames_only_its_neighbours() {
         .run("test")
         .exits(1);
     let count = |mark| run.out.lines().filter(|line| line.starts_with(mark)).count();
-    assert_eq!((count('-'), count('+')), (3, 4), "{}", run.out);
+    assert_eq!((count('-'), count('+')), (2, 3), "{}", run.out);
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn tablegens_errors() {
         &["in a pattern it is `extractelt`"],
     );
     check("def X : WideBinop<\"x\", v64i32, add, \"VPADDDZrr\">;", "unknown-name", &["did you mean `WideBinOp`"]);
-    check("def X : WideBinOp<\"x\", v64i32, add, \"VPADDDZrr\"", "tablegen", &["expected"]);
+    check("def X : WideBinOp<\"x\", v64i32, add, \"VPADDDZrr\"", "tablegen", &["Expected"]);
     check("defm X : WideBinOps<\"x\", v64f32, sub, \"VPSUBDZ\">;", "contradictory-types", &[]);
     check("include \"Missing.td\"", "tablegen", &["Could not find include file"]);
     check("include \"../Outside.td\"", "folder", &["outside the .td folder"]);

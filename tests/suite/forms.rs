@@ -46,8 +46,8 @@ fn both_forms_select_and_emit_the_same() {
 fn what_a_module_cannot_hold_takes_a_slower_route() {
     for (line, route, reason) in [
         ("def LOW : RegisterClass<\"X86\", [v64i32], 512, (add WMM0)>;", "full-build", "RegisterClass"),
-        ("def VPABSDZrr_wide : WideUnOp<\"x\", v64i32, null_frag, \"VPABSDZrr\">;", "full-build", "scheduling model"),
-        ("defvar lanes = v16i32_info.NumElts;", "one-table", "v16i32_info"),
+        ("def KMOVWkk_wide : WideUnOp<\"x\", v64i32, null_frag, \"VPABSDZrr\">;", "full-build", "scheduling model"),
+        ("defvar pause = int_x86_sse2_pause;", "one-table", "int_x86_sse2_pause"),
     ] {
         let build = &Sandbox::with_line(line).run("check --json").exits(0).json()["build"];
         assert!(build["name"] == route && build["reason"].as_str().unwrap().contains(reason), "{build}");

@@ -9,7 +9,16 @@ use crate::support::{Places, Run, Sandbox, places};
 
 /// The slot that the backend adds after all others. Prebuilt code neither calls nor fills it.
 const APPENDED: &str = "getVectorSplitSize";
-const SOURCES: [&str; 5] = ["lib/Target/X86", "lib/CodeGen", "lib/Support/Debug.cpp", "tools/llc", "tools/opt"];
+const SOURCES: [&str; 8] = [
+    "lib/Target/X86",
+    "lib/CodeGen/SelectionDAG",
+    "lib/CodeGen/CallingConvLower.cpp",
+    "lib/CodeGen/ScheduleDAG.cpp",
+    "lib/CodeGen/TargetLoweringBase.cpp",
+    "lib/Support/Debug.cpp",
+    "tools/llc",
+    "tools/opt",
+];
 
 /// Includes each of LLVM's public headers that the overlay's folders do.
 fn every_header(places: &Places) -> String {
@@ -19,8 +28,12 @@ fn every_header(places: &Places) -> String {
         .iter()
         .flat_map(|text| text.lines())
         .filter_map(|line| line.strip_prefix("#include \"")?.strip_suffix(".h\""));
-    // That one only makes the linker keep things.
-    let installed = |name: &&str| places.prefix.join(format!("include/{name}.h")).exists() && !name.contains("LinkAll");
+    // The first only makes the linker keep things. The second has templates only, and clashes with other headers.
+    let installed = |name: &&str| {
+        places.prefix.join(format!("include/{name}.h")).exists()
+            && !name.contains("LinkAll")
+            && !name.contains("CodeGenPassBuilder")
+    };
     named.filter(installed).collect::<BTreeSet<_>>().iter().map(|name| format!("#include \"{name}.h\"\n")).collect()
 }
 
@@ -30,7 +43,7 @@ fn layouts(places: &Places, headers: &str, flags: &[&Path]) -> BTreeMap<String, 
     let dump = |source: &str, what: &[&str]| {
         let mut clang = sandbox.write("all.cpp", source).program(places.prefix.join("bin/clang++"));
         clang
-            .args(["-std=c++17", "-w", "-fno-access-control", "-Dfinal=", "all.cpp"])
+            .args(["-std=c++17", "-w", "-fno-access-control", "all.cpp"])
             .args(flags)
             .arg("-I")
             .arg(places.prefix.join("include"));
@@ -38,7 +51,7 @@ fn layouts(places: &Places, headers: &str, flags: &[&Path]) -> BTreeMap<String, 
     };
 
     let mut layouts = BTreeMap::new();
-    let mut probes = headers.to_owned();
+    let mut probes = format!("{headers}struct Final {{}};\n");
     for record in dump(headers, &["-fsyntax-only", "-Xclang", "-fdump-record-layouts-complete"])
         .split("*** Dumping AST Record Layout\n")
     {
@@ -52,7 +65,7 @@ fn layouts(places: &Places, headers: &str, flags: &[&Path]) -> BTreeMap<String, 
         if name.starts_with("llvm::") && !name.contains(" at ") {
             layouts.insert(name.to_owned(), fields.join("\n"));
         }
-        // Taking a virtual member's address makes clang lay out the vtable.
+        // Taking a virtual member's address makes clang lay out the vtable. What a final class adds is never called virtually.
         if name.starts_with("llvm::")
             && !name.contains(['<', '('])
             && record.lines().take(12).any(|line| line.starts_with("         0 |") && line.contains("vtable pointer"))
@@ -60,7 +73,7 @@ fn layouts(places: &Places, headers: &str, flags: &[&Path]) -> BTreeMap<String, 
             let probe = format!("Probe_{}", name.replace("::", "_"));
             _ = writeln!(
                 probes,
-                "struct {probe} : {name} {{ virtual void last(); }}; auto {probe}_slot = &{probe}::last;"
+                "struct {probe} : std::conditional_t<std::is_final_v<{name}>, Final, {name}> {{ virtual void last(); }}; auto {probe}_slot = &{probe}::last;"
             );
         }
     }
@@ -84,18 +97,23 @@ fn classes_and_vtables_are_laid_out_as_in_the_prebuilt_libraries() {
     let headers = every_header(&places);
     let prebuilt = layouts(&places, &headers, &["-DNDEBUG".as_ref()]);
     assert!(prebuilt.len() > 3000 && prebuilt.contains_key("vtable of llvm_TargetLowering"), "{}", prebuilt.len());
-    let differing = |flags: &[&Path]| -> Vec<String> {
-        let ours = layouts(&places, &headers, flags);
+    let differing = |headers: &str, flags: &[&Path]| -> Vec<String> {
+        let ours = layouts(&places, headers, flags);
         ours.into_iter()
             .filter(|(name, layout)| prebuilt.get(name).is_some_and(|theirs| theirs != layout))
             .map(|(name, _)| name)
             .collect()
     };
 
-    assert_eq!(differing(&["-I".as_ref(), &places.llc.with_file_name("include")]), [""; 0]);
+    assert_eq!(differing(&headers, &["-I".as_ref(), &places.llc.with_file_name("include")]), [""; 0]);
 
     // The check can fail: without the layout patch, it finds what that patch is for.
-    let unpatched = differing(&[]);
+    let unpatched = differing(
+        &["ScheduleDAG", "TargetLowering", "GlobalISel/LegalizerInfo"]
+            .map(|name| format!("#include \"llvm/CodeGen/{name}.h\"\n"))
+            .concat(),
+        &[],
+    );
     for name in ["llvm::LegalizeRuleSet", "llvm::ScheduleDAG", "vtable of llvm_TargetLowering"] {
         assert!(unpatched.iter().any(|found| found == name), "no {name} in {unpatched:?}");
     }

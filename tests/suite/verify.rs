@@ -74,7 +74,7 @@ fn a_store_past_the_end() {
 #[test]
 fn a_load_past_the_end_of_a_buffer() {
     let sandbox = planted(MOVES, "Role = WideRoleReload", "Role = WideRoleReload, QuarterOffsets = [0, 64, 128, 196]");
-    let ir = "define <64 x i32> @f(ptr %p) {\n %r = load <64 x i32>, ptr %p, align 4\n ret <64 x i32> %r\n}";
+    let ir = "define <64 x i32> @f(ptr %p) {\n %v = load <64 x i32>, ptr %p, align 4\n %r = mul <64 x i32> %v, %v\n ret <64 x i32> %r\n}";
     sandbox.on(ir, "verify").exits(1).says(&["reads past the end of p"]);
     sandbox.on(ir, "verify --arg p=i32[65]").exits(1).says(&["return value[48] is "]);
 }

@@ -40,9 +40,12 @@ void X86TargetLowering::initWideActions() {
       setOperationAction(Opcode, VT, Expand);
     setOperationAction(Carriers, VT, Legal);
     setOperationAction({ISD::BITCAST, ISD::CONCAT_VECTORS}, VT, Legal);
-    // The default way to join two illegal halves goes through scalars.
-    setOperationAction(ISD::CONCAT_VECTORS, VT.getHalfNumVectorElementsVT(),
-                       Custom);
+    // By default, joining two illegal halves goes through scalars, and taking
+    // a quarter through the stack.
+    MVT Half = VT.getHalfNumVectorElementsVT();
+    setOperationAction(ISD::CONCAT_VECTORS, Half, Custom);
+    setOperationAction(ISD::EXTRACT_SUBVECTOR,
+                       Half.getHalfNumVectorElementsVT(), Legal);
   }
 
   for (bool Explicit : {false, true})

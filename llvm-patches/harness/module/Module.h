@@ -8,6 +8,7 @@
 
 namespace llvm::X86 {
 enum : unsigned {
+  WISEL_PLACEHOLDER, // See Prelude.td.
   LastStockOpcode = INSTRUCTION_LIST_END - 1,
 #define WIDE_INSTRUCTION(Name, ModuleOpcode, SchedClass) Name,
 #include "WideInstructions.def"

@@ -14,6 +14,10 @@ include "StockInstructions.td" // Those that the wide files name.
 include "X86WideTables.td"
 include "X86Wide.td"
 
+// A folder may have no instruction, which TableGen refuses, or no pattern, for
+// which it writes a broken table. No wide node is a trap, so this never matches.
+def WISEL_PLACEHOLDER : PseudoI<(outs), (ins), [(trap)]>;
+
 def X86InstrInfo : InstrInfo;
 def ATTAsmWriter : AsmWriter { let AsmWriterClassName = "ATTInstPrinter"; }
 def IntelAsmWriter : AsmWriter {
