@@ -15,7 +15,7 @@ fn every_operation() -> String {
     let mut add = |lanes: u32, element: &str, result: &str, body: &str| {
         let suffix = format!("v{lanes}{}", element.replace("float", "f32").replace("double", "f64"));
         let loads = "%b = load T, ptr %p, align 1\n%s = load E, ptr %p, align 1\n";
-        for (parameters, start) in [("T %b, E %s", ""), ("ptr %p", loads)] {
+        for (parameters, start) in [("E %s, T %b", ""), ("ptr %p", loads)] {
             let function = format!("define R @f{}(T %a, {parameters}) {{\n{start}{body}\nret R %r\n}}", ir.len());
             let function =
                 function.replace('R', &format!("<{lanes} x {result}>")).replace('T', &format!("<{lanes} x E>"));
