@@ -24,7 +24,7 @@ impl<'a> Workbench<'a> {
     }
 
     pub fn ir(&self, input: &Input, target: &Target) -> Result<String> {
-        input.ir(&self.toolchain.llvm, &self.backend, target, self.progress)
+        input.ir(&self.toolchain, &self.backend, target, self.progress)
     }
 
     /// `ir` is that of `input`.

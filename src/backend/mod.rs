@@ -25,6 +25,8 @@ pub struct Backend {
     pub route: Route,
     /// The names of the folder's instructions.
     pub instructions: Vec<String>,
+    /// Changes when what opt does may.
+    pub cost_model: String,
     programs: PathBuf,
     module: PathBuf,
 }
@@ -35,6 +37,7 @@ struct Manifest {
     programs: String,
     route: Route,
     instructions: Vec<String>,
+    cost_model: String,
 }
 
 impl Backend {
@@ -48,11 +51,11 @@ impl Backend {
                 let manifest = assemble(toolchain, folder, full, into, progress)?;
                 cache::write(&into.join(MANIFEST), serde_json::json!(manifest).to_string())
             })?;
-            if let Ok(Manifest { programs, route, instructions }) =
+            if let Ok(Manifest { programs, route, instructions, cost_model }) =
                 serde_json::from_str(&cache::read(&entry.join(MANIFEST))?)
                 && let Some(programs) = cache.find(Shelf::Programs, programs)
             {
-                return Ok(Self { route, instructions, programs, module: entry.join(module::FILE) });
+                return Ok(Self { route, instructions, cost_model, programs, module: entry.join(module::FILE) });
             }
             cache::remove(&entry)?;
         }
@@ -94,6 +97,8 @@ fn assemble(toolchain: &Toolchain, folder: &TdFolder, full: bool, into: &Path, p
         programs = ordinary(toolchain, folder, &compiled, reason, progress)?;
     }
     Ok(Manifest {
+        // Of the folder, the cost model asks only whether any wide type is legal.
+        cost_model: Key::new().with_path(&programs).with(module::type_table(&compiled)).to_string(),
         programs: programs.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         route,
         instructions: compiled.isa.instructions.into_iter().map(|instruction| instruction.name).collect(),

@@ -119,6 +119,12 @@ fn scheduling_classes(instr_info: &str) -> impl Iterator<Item = (&str, &str)> {
     lines.filter_map(|line| line.trim().trim_end_matches(',').split_once("\t= "))
 }
 
+/// The generated C++ that says which types are legal, and where.
+pub fn type_table(compiled: &Compiled) -> &str {
+    let tables = &compiled.outputs[2];
+    tables.split_once("X86WideTypes[] = {").and_then(|(_, rest)| rest.split("#endif").next()).unwrap_or(tables)
+}
+
 /// A module can only use the scheduling classes that llc was compiled with.
 pub fn unknown_scheduling_class(compiled: &Compiled, programs: &Path) -> Result<Option<String>> {
     let mut scheduled = numbering(compiled);

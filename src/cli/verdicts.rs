@@ -77,7 +77,7 @@ pub fn describe(bench: &Workbench, report: &Report) -> String {
             Verdict::NotChecked { reason } => {
                 _ = writeln!(text, "{}: {}", paint(DOUBTFUL.bold(), "not checked"), plain(reason))
             }
-            Verdict::Failed { message, inputs, lanes } => {
+            Verdict::Failed { message, inputs, lanes, .. } => {
                 _ = writeln!(text, "{}: {}", paint(BAD.bold(), "FAILED"), plain(message));
                 for wrong in lanes {
                     _ = writeln!(

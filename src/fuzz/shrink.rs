@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::error::Result;
 use crate::process;
 use crate::toolchain::{Toolchain, cache, llvm};
-use crate::verify::Report;
+use crate::verify::{FunctionReport, Report, Verdict};
 
 /// The passes that help a small generated function. Each attempt costs a compile and a run.
 const PASSES: &str =
@@ -16,7 +16,10 @@ const PATIENCE: Duration = Duration::from_secs(180);
 
 /// What a smaller program has to keep in order to count as the same failure.
 pub fn symptom(report: &Report) -> Option<String> {
-    let Some(failure) = &report.failure else { return report.found_a_fault().then(|| "wrong-result".into()) };
+    let is_wrong = |function: &FunctionReport| matches!(function.verdict, Verdict::Failed { in_reference: false, .. });
+    let Some(failure) = &report.failure else {
+        return report.functions.iter().any(is_wrong).then(|| "wrong-result".into());
+    };
     let node = failure.position.node.as_ref().map_or("", |node| &node.opcode);
     Some(format!("{:?}:{:?}:{node}", failure.kind, failure.position.phase))
 }

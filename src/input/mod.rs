@@ -15,6 +15,8 @@ use crate::error::{Error, IoContext, Result};
 use crate::process::{self, lossy};
 use crate::progress::{Event, Progress};
 use crate::text;
+use crate::toolchain::Toolchain;
+use crate::toolchain::cache::{self, Key, Shelf};
 use crate::toolchain::llvm::{self, Llvm};
 use kernel::Kernel;
 
@@ -80,7 +82,7 @@ impl Input {
 
     /// The IR that llc is given. Kernels and C are vectorized for wide registers whatever
     /// `target` says, so that the stock behaviour gets the same IR.
-    pub fn ir(&self, llvm: &Llvm, backend: &Backend, target: &Target, progress: Progress) -> Result<String> {
+    pub fn ir(&self, toolchain: &Toolchain, backend: &Backend, target: &Target, progress: Progress) -> Result<String> {
         let scalar = match &self.source {
             Source::Ir(text) => {
                 let (ir, notes) = ir::retarget(text, &self.name, target)?;
@@ -89,10 +91,18 @@ impl Input {
             }
             Source::Kernel(kernel, length) => loops::build(kernel, *length)?,
             // An unknown CPU is better reported by opt, which can suggest names.
-            Source::C(text) => c::compile(text, &self.name, llvm, target)
+            Source::C(text) => c::compile(text, &self.name, &toolchain.llvm, target)
                 .or_else(|error| backend.optimize(ir::EMPTY_FUNCTION, target).and(Err(error)))?,
         };
-        ir::tidy(&backend.optimize(&scalar, target)?, &self.name, matches!(self.source, Source::Kernel(..)))
+        let key = Key::new().with(&backend.cost_model).with(target.cpu()).with(target.mattr.join(",")).with(&scalar);
+        let vectorize = |into: &Path| cache::write(&into.join("vectorized.ll"), backend.optimize(&scalar, target)?);
+        let vectorized = match toolchain.cache.entry(Shelf::Pieces, key, progress, vectorize) {
+            Ok(entry) => cache::read(&entry.join("vectorized.ll"))?,
+            // A cache that cannot be written to only costs time.
+            Err(Error::Machine(_)) => backend.optimize(&scalar, target)?,
+            Err(error) => return Err(error),
+        };
+        ir::tidy(&vectorized, &self.name, matches!(self.source, Source::Kernel(..)))
     }
 }
 

@@ -31,6 +31,8 @@ static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| {
 struct Complaint {
     message: String,
     places: Vec<(Location, usize)>,
+    /// Other places that it remarks on.
+    notes: Vec<(Location, String)>,
 }
 
 pub fn undefined_name(rejection: &Rejection) -> Option<&str> {
@@ -62,8 +64,9 @@ pub fn explain(
         if diagnostics.iter().any(|earlier| earlier.labels.first().map(|label| &label.span) == spans.first()) {
             continue;
         }
-        let labels = spans.into_iter().zip(["", "in this template"]);
-        diagnostics.push(labels.fold(diagnostic, |diagnostic, (span, text)| diagnostic.label(Some(span), text)));
+        let notes = complaint.notes.iter().map(|(at, text)| (folder.span(at, ""), text.as_str()));
+        let labels = spans.into_iter().map(Some).zip(["", "in this template"]).chain(notes);
+        diagnostics.push(labels.fold(diagnostic, |diagnostic, (span, text)| diagnostic.label(span, text)));
     }
     diagnostics
 }
@@ -80,9 +83,13 @@ fn parse(stderr: &str) -> Vec<Complaint> {
             includer = Some(location(&found[1], &found[2]));
         } else if let Some(found) = PLACED.captures(line) {
             if &found[4] == "error" {
-                complaints.push(Complaint { message: found[5].to_owned(), places: Vec::new() });
+                complaints.push(Complaint { message: found[5].to_owned(), places: Vec::new(), notes: Vec::new() });
             }
             let (Some(complaint), Some(file)) = (complaints.last_mut(), found.get(1)) else { continue };
+            if &found[4] == "note" && !found[5].starts_with("instantiated from") {
+                complaint.notes.push((location(file.as_str(), &found[2]), found[5].to_owned()));
+                continue;
+            }
             complaint.places.push((location(file.as_str(), &found[2]), found[3].parse().unwrap_or(1)));
             // A stock file that the user includes is the user's doing.
             complaint.places.extend(includer.take().filter(|_| !file.as_str().starts_with("td/")).map(|at| (at, 0)));
@@ -160,6 +167,8 @@ fn undefined(name: &str, folder: &TdFolder, stock: &Stock, stage: &Stage) -> Dia
     }
     let known = prelude.all().chain(prelude.classes()).map(|record| record.name());
     let known = known.chain(own).chain(stock.instructions().map(|instruction| instruction.name()));
+    // GlobalISel's opcodes are like the nodes by name, and of no use in a pattern.
+    let known = known.filter(|name| !name.starts_with("G_"));
     diagnostic.help(text::suggest(name, known).unwrap_or_else(|| "define it above this line".into()))
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::dag::Dag;
-use super::folder::{REGISTERS, TdFolder};
+use super::folder::{REGISTERS, TdFolder, is_name_char};
 use super::isa::{Isa, Pattern};
 use super::records::{Location, Record, Records};
 use super::stock::Stock;
@@ -58,7 +58,7 @@ fn needs_full_build(
     stock: &Stock,
     at: impl Fn(&Location) -> String,
 ) -> Option<String> {
-    if !records.get("VR2048").is_some_and(|class| class.location().file == REGISTERS) {
+    if records.get("VR2048").is_none_or(|class| class.location().file != REGISTERS) {
         return Some(format!("VR2048 is not defined in {REGISTERS}"));
     }
     let is_any = |record: Record, classes: &[&str]| classes.iter().any(|class| record.is(class));
@@ -82,24 +82,31 @@ fn needs_full_build(
 /// A model picks instructions by regular expressions on their names, which a wide one may match.
 fn claimed_by_a_scheduling_model<'a>(isa: &'a Isa, stock: &Stock) -> Option<&'a str> {
     stock.scheduling_patterns.lines().find_map(|pattern| {
-        // Compiling thousands of expressions takes too long; most fail on their first letters.
-        let (optional_v, rest) = pattern
-            .trim_start_matches('^')
-            .strip_prefix("(V?)")
-            .map_or((false, pattern.trim_start_matches('^')), |rest| (true, rest));
-        let literal = rest.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(rest.len());
-        let prefix =
-            &rest[..literal.saturating_sub(usize::from(rest[literal..].starts_with(['?', '*', '|'])) * literal)];
-        let could_match = |name: &&str| {
-            name.starts_with(prefix)
-                || optional_v && name.strip_prefix('V').is_some_and(|name| name.starts_with(prefix))
-        };
+        let could_match = quick_test(pattern);
         let mut names =
             isa.instructions.iter().map(|instruction| instruction.name.as_str()).filter(could_match).peekable();
         names.peek()?;
         let regex = regex_lite::Regex::new(&format!("^({pattern})")).ok()?;
         names.find(|name| regex.is_match(name))
     })
+}
+
+/// Rules out most names without compiling `pattern`, of which there are thousands.
+fn quick_test(pattern: &str) -> impl Fn(&&str) -> bool {
+    // The letters outside groups, which any match has to hold unless they are optional.
+    let mut required = Vec::new();
+    let (mut depth, mut start) = (0, 0);
+    for (index, c) in pattern.char_indices().chain([(pattern.len(), '$')]).filter(|(_, c)| !is_name_char(*c)) {
+        if depth == 0 && c == '|' {
+            required.clear();
+            break;
+        }
+        let end = if "?*{".contains(c) { index.saturating_sub(1) } else { index };
+        required.extend(pattern.get(start..end).filter(|run| depth == 0 && !run.is_empty()));
+        depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
+        start = index + 1 + usize::from(c == '\\');
+    }
+    move |name| required.iter().all(|run| name.contains(run))
 }
 
 fn needs_stock_patterns(pattern: &Pattern, records: &Records, stock: &Stock) -> Option<String> {
@@ -119,4 +126,15 @@ fn needs_stock_patterns(pattern: &Pattern, records: &Records, stock: &Stock) -> 
 pub fn redefinition(records: &Records, folder: &TdFolder, stock: &Stock) -> Option<String> {
     let mut own = records.all().chain(records.classes()).filter(|record| stock.defines(record.name()));
     own.find(|record| folder.holds(&record.location())).map(|record| record.name().to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_quick_test_rules_out_no_match() {
+        for (pattern, name) in [("(V?)ADD(PD|PS)Z?rr$", "ADDPSrr"), ("AB|CD", "CD"), ("^VP[AB]{2}X*Y", "VPABY")] {
+            assert!(super::quick_test(pattern)(&name), "{pattern}");
+        }
+        assert!(!super::quick_test("(V?)ADD(PD|PS)Z?rr$")(&"VADD_256B"));
+    }
 }

@@ -61,6 +61,8 @@ pub struct Function {
     /// The address of each argument's value, and of the result's.
     pub arguments: Vec<u64>,
     pub result: Option<u64>,
+    /// Whether the size of some buffer is wisel's guess.
+    pub has_guessed_size: bool,
 }
 
 #[derive(Default)]
@@ -157,6 +159,7 @@ impl Planner<'_> {
             areas: Vec::new(),
             arguments: Vec::new(),
             result: None,
+            has_guessed_size: false,
         };
         let mut next = LOCALS;
         for (position, parameter) in function.parameters().into_iter().enumerate() {
@@ -164,7 +167,9 @@ impl Planner<'_> {
             let shown = if names[1].is_empty() { format!("%{position}") } else { names[1].clone() };
             let ty = parameter.ty();
             let contents = if ty.kind() == TypeKind::LLVMPointerTypeKind {
-                planned.areas.push(self.buffer(function, position, name, &names, &shown, &mut next)?);
+                let (buffer, is_guess) = self.buffer(function, position, name, &names, &shown, &mut next)?;
+                planned.areas.push(buffer);
+                planned.has_guessed_size |= is_guess;
                 Contents::AddressOf(planned.areas.len() - 1)
             } else if ty.holds_pointers() {
                 return Err(format!(
@@ -233,6 +238,7 @@ impl Planner<'_> {
         })
     }
 
+    /// Also returns whether its size is a guess.
     fn buffer(
         &mut self,
         function: Value,
@@ -241,7 +247,7 @@ impl Planner<'_> {
         names: &[String],
         shown: &str,
         next: &mut u64,
-    ) -> Result<Area, String> {
+    ) -> Result<(Area, bool), String> {
         let usage = survey::usage(function.parameters()[position], self.layout);
         let (stated, domain) = self.spec(owner, names, true);
         let accessed = usage.accessed.map_or(BYTE, |ty| Scalar::tiling(ty, self.layout));
@@ -259,13 +265,11 @@ impl Planner<'_> {
         };
         let alignment = usage.alignment.max(function.parameter_attribute(position, "align").unwrap_or(1));
         let addresses = allocate(next, within_limit(size)?, alignment);
-        Ok(Area {
-            name: shown.to_owned(),
-            lane,
-            size,
-            contents: Contents::Generated(domain.unwrap_or(Domain::Any)),
-            addresses,
-        })
+        let contents = Contents::Generated(domain.unwrap_or(Domain::Any));
+        Ok((
+            Area { name: shown.to_owned(), lane, size, contents, addresses },
+            stated.is_none() && usage.extent.is_none(),
+        ))
     }
 
     fn global(&mut self, global: Value, owner: &str) -> Result<Area, String> {

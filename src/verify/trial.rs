@@ -1,12 +1,12 @@
 //! One call of one function: its inputs, and what the reference made of them.
 
 use super::compile::Program;
-use super::events::{DIVIDE_ERROR, Events, INVALID_OPCODE, TIMER};
+use super::events::{DIVIDE_ERROR, Events, Fault, INVALID_OPCODE, TIMER};
 use super::harness::caller_name;
 use super::image::Image;
 use super::plan::{Area, Contents, FLAG, Function, Plan, SHADOW};
 use super::tape::{Call, Memory, Mode, Tape};
-use super::values::{self, TRIALS};
+use super::values::{self, Style, TRIALS};
 
 /// A function with much memory gets fewer trials: no more than fit here, but at least two.
 const BYTES_PER_FUNCTION: u64 = 16 << 20;
@@ -26,6 +26,7 @@ pub struct Trial<'a> {
     pub open: Vec<Vec<u8>>,
     /// Why it is left out, if it is.
     pub undefined: Option<&'static str>,
+    pub reference_fault: Option<Fault>,
     ticks: u64,
 }
 
@@ -58,6 +59,7 @@ pub fn all<'a>(plan: &'a Plan, reference: &[Image; 2], seed: u64) -> Vec<Trial<'
                     expected: Vec::new(),
                     open: Vec::new(),
                     undefined: None,
+                    reference_fault: None,
                     ticks: 1,
                 });
             }
@@ -75,10 +77,18 @@ impl<'a> Trial<'a> {
         TRIALS[self.number].describe()
     }
 
+    /// Small values give a function the least excuse to fault or to run long.
+    pub fn is_gentlest(&self) -> bool {
+        TRIALS[self.number] == Style::Small
+    }
+
     fn write(&self, tape: &mut Tape, mode: Mode, image: &Image, seed: u64) {
         let title = format!("{}: FAILED with seed {seed}, on {}: ", self.function.name, self.style());
         let entry = image.symbols.get(&caller_name(self.function)).copied().unwrap_or(0);
-        let call = Call { id: self.id, function: self.function.index, entry, ticks: self.ticks, title: &title };
+        // The gentlest is recorded even after another has not ended.
+        let function =
+            if mode == Mode::Record && self.is_gentlest() { usize::MAX - 1 - self.id } else { self.function.index };
+        let call = Call { id: self.id, function, entry, ticks: self.ticks, title: &title };
         let memory = |(index, area): (usize, &'a Area)| Memory {
             address: area.addresses[self.placement()],
             lane_size: area.lane.size(),
@@ -101,6 +111,7 @@ impl<'a> Trial<'a> {
     /// Takes in what the reference did.
     pub fn learn(&mut self, events: &mut Events) {
         let mut outcome = events.trials.remove(&self.id).unwrap_or_default();
+        self.reference_fault = outcome.fault;
         self.undefined = match (outcome.cycles, outcome.fault) {
             (Some(_), _) if outcome.areas.pop().is_some_and(|flag| flag == [0]) => None,
             (Some(_), _) => Some("the reference has undefined behaviour, such as a branch on poison"),

@@ -24,6 +24,8 @@ pub enum Verdict {
         /// The kind of inputs that showed it.
         inputs: &'static str,
         lanes: Vec<WrongLane>,
+        /// Whether the reference does the same, which puts the fault in the input.
+        in_reference: bool,
     },
     NotChecked {
         reason: String,
@@ -46,6 +48,9 @@ pub fn judge(trials: &[&Trial], events: &Events, images: &[Image; 2]) -> Verdict
     let mut reasons: Vec<_> = undefined.iter().filter_map(|trial| trial.undefined).collect();
     reasons.sort_unstable();
     if defined.is_empty() {
+        if let Some(verdict) = trials.iter().find(|trial| trial.is_gentlest()).and_then(|trial| own_fault(trial)) {
+            return verdict;
+        }
         let advice = if reasons.contains(&super::doubt::REASON) {
             "run it natively, or with --emit-runner"
         } else {
@@ -93,7 +98,26 @@ pub fn not_checked(reason: String) -> Verdict {
 }
 
 fn failed(trial: &Trial, message: String, lanes: Vec<WrongLane>) -> Verdict {
-    Verdict::Failed { message, inputs: trial.style(), lanes }
+    Verdict::Failed { message, inputs: trial.style(), lanes, in_reference: false }
+}
+
+/// A fault of the reference that wisel's choice of inputs cannot be blamed for.
+fn own_fault(trial: &Trial) -> Option<Verdict> {
+    let fault = trial.reference_fault?;
+    let may_follow_pointers =
+        trial.function.areas.iter().any(|area| matches!(area.contents, Contents::AddressOf(_) | Contents::Initial));
+    let what = match fault.vector {
+        TIMER => "does not end".to_owned(),
+        PAGE_FAULT
+            if !trial.function.has_guessed_size
+                && (!may_follow_pointers || nearest_area(fault.address, trial).is_some()) =>
+        {
+            describe_access(&fault, trial)
+        }
+        _ => return None,
+    };
+    let message = format!("{what}; unpatched LLVM's code does that, so the fault is in the input, or it needs --arg");
+    Some(Verdict::Failed { message, inputs: trial.style(), lanes: Vec::new(), in_reference: true })
 }
 
 fn always_open(trials: &[&Trial], index: usize, area: &Area) -> usize {
@@ -138,9 +162,7 @@ fn wrong_lanes(trial: &Trial, shown: &[(usize, usize, u128)], total: usize, agai
 fn describe_fault(fault: &Fault, trial: &Trial, image: &Image) -> String {
     let what = match fault.vector {
         TIMER => return "does not end, though the reference does".into(),
-        PAGE_FAULT => {
-            format!("{} {}", if fault.is_write { "writes" } else { "reads" }, describe_address(fault.address, trial))
-        }
+        PAGE_FAULT => describe_access(fault, trial),
         GENERAL_PROTECTION => "general protection fault, which an aligned move gives on unaligned data".into(),
         DIVIDE_ERROR => "divide error".into(),
         INVALID_OPCODE => "illegal instruction".into(),
@@ -149,12 +171,21 @@ fn describe_fault(fault: &Fault, trial: &Trial, image: &Image) -> String {
     image.instruction_at(fault.instruction).map_or(what.clone(), |instruction| format!("{what}, at `{instruction}`"))
 }
 
-fn describe_address(address: u64, trial: &Trial) -> String {
+fn describe_access(fault: &Fault, trial: &Trial) -> String {
+    format!("{} {}", if fault.is_write { "writes" } else { "reads" }, describe_address(fault.address, trial))
+}
+
+/// The area beside `address`, with how far off it is and where it starts.
+fn nearest_area<'a>(address: u64, trial: &'a Trial) -> Option<(u64, u64, &'a Area)> {
     let distances = trial.function.areas.iter().map(|area| {
         let start = area.addresses[trial.placement()];
         (if address < start { start - address } else { address.saturating_sub(start + area.size) }, start, area)
     });
-    match distances.min_by_key(|(distance, ..)| *distance).filter(|(distance, ..)| *distance < 16 * PAGE) {
+    distances.min_by_key(|(distance, ..)| *distance).filter(|(distance, ..)| *distance < 16 * PAGE)
+}
+
+fn describe_address(address: u64, trial: &Trial) -> String {
+    match nearest_area(address, trial) {
         Some((distance, start, area)) if address < start => {
             format!("{} before the start of {}", count(distance as usize, "byte"), area.name)
         }

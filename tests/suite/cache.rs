@@ -26,6 +26,10 @@ fn a_changed_patch_is_built_and_an_interrupted_build_resumes() {
 
     Run::of(&mut patched("llc --help")).exits(0).says(&[&mark]);
     wisel("llc --help").exits(0).never_says(&mark);
+
+    // Nothing will ask for these programs again, and they are large.
+    let llc = Run::of(&mut patched("setup --json")).json()["llc"].as_str().map(std::path::PathBuf::from).unwrap();
+    std::fs::remove_dir_all(llc.parent().unwrap()).unwrap();
 }
 
 #[test]

@@ -58,6 +58,7 @@ fn tablegens_errors() {
     check("defm X : WideBinOps<\"x\", v64f32, sub, \"VPSUBDZ\">;", "contradictory-types", &[]);
     check("include \"Missing.td\"", "tablegen", &["Could not find include file"]);
     check("include \"../Outside.td\"", "folder", &["outside the .td folder"]);
+    check("def VADD_256B;", "tablegen", &["previous definition"]);
     check("def vselect_mask;", "tablegen", &["already exists"]);
 }
 
@@ -105,6 +106,11 @@ fn legality() {
         "def : Pat<(v64i32 (rotl VR2048:$a, (v64i32 VR2048:$b))), (VADD_256B $a, $b)>;",
         "never-fires",
         &["its action is Split"],
+    );
+    check(
+        "def : Pat<(v64i32 (sext (v64i8 VR512:$a))), (INSERT_SUBREG (v64i32 (IMPLICIT_DEF)), $a, sub_zmm0)>;",
+        "never-fires",
+        &["always split"],
     );
     check("def : WideAction<add, v64i32, Expand>;", "never-fires", &["VADD_256B can never fire"]);
     check("def : WideAction<or, v32i64, Split>;", "conflicting-actions", &["two actions"]);

@@ -76,6 +76,8 @@ fn registers_alone_split_everything() {
     let sandbox = Sandbox::with_td();
     sandbox.write("td/X86Wide.td", "include \"X86WideRegisters.td\"\ndef : WideType<v64i32>;\n");
     sandbox.run("run").exits(0).says(&["4 × VPADDDZrm"]);
+    let no_types = Sandbox::with_td();
+    no_types.write("td/X86Wide.td", "include \"X86WideRegisters.td\"\n").run("emit").exits(0).never_says("<64 x i32>");
     sandbox
         .append("td/X86Wide.td", "def : WideAction<st, v64i32, Legal>;")
         .run("isel")

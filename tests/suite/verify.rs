@@ -108,12 +108,23 @@ fn what_cannot_run_is_not_checked() {
         ("call void @elsewhere()\n ret void", "calls @elsewhere"),
         ("call void asm \"nop\", \"\"()\n ret void", "inline assembly"),
         ("call void @llvm.x86.sse2.pause()\n ret void", "no baseline"),
-        ("store volatile i32 0, ptr null\n ret void", "outside its memory"),
-        ("br label %l\nl:\n br label %l", "does not end"),
+        ("unreachable", "reaches `unreachable`"),
     ] {
         let ir = format!("declare void @elsewhere()\ndefine void @g() {{\n {body}\n}}\n");
         Sandbox::new().on(&ir, "verify").exits(2).says(&["g: not checked", why]).never_says("passed");
         Sandbox::new().on(&(ir + ADD), "verify").exits(0).says(&["g: not checked", "f: passed"]);
+    }
+}
+
+#[test]
+fn a_fault_of_the_input_itself_is_a_finding() {
+    for (body, what) in [
+        ("store i32 0, ptr getelementptr (i32, ptr @a, i64 65)\n ret void", "writes past the end of a: a[65]"),
+        ("store volatile i32 0, ptr null\n ret void", "writes outside its memory"),
+        ("br label %l\nl:\n br label %l", "does not end"),
+    ] {
+        let ir = format!("@a = global [65 x i32] zeroinitializer, align 16\ndefine void @g() {{\n {body}\n}}\n{ADD}");
+        Sandbox::new().on(&ir, "verify").exits(1).says(&["g: FAILED", what, "the fault is in the input", "f: passed"]);
     }
 }
 

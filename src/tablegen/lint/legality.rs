@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{INCOMPLETE, Linter};
 use crate::diagnostic::Diagnostic;
 use crate::tablegen::isa::{Action, Pattern};
-use crate::tablegen::pattern::{Kind, Node};
+use crate::tablegen::pattern::{Kind, Node, WIDE_BITS};
 
 /// The backend's C++ selects these, whatever the folder says.
 const RENAMINGS: [&str; 3] = ["ISD::BITCAST", "ISD::CONCAT_VECTORS", "ISD::EXTRACT_SUBVECTOR"];
@@ -174,7 +174,14 @@ impl Linter<'_> {
         let opcode = node.opcode().filter(|opcode| {
             node.is_wide() && node.kind != Kind::Literal && *opcode != "ISD::UNDEF" && !RENAMINGS.contains(opcode)
         })?;
-        let (ty, operation) = (node.action_value().ty.as_deref()?, spoken(&node.head));
+        let operation = spoken(&node.head);
+        let is_narrow_vector =
+            |value: &&Node| value.bits != Some(WIDE_BITS) && value.ty.as_ref().is_some_and(|ty| ty.starts_with('v'));
+        if let Some(narrow) = std::iter::once(node).chain(&node.children).find(is_narrow_vector) {
+            let why = format!("`{operation}` has {} beside its wide values, so it is always split", narrow.describe());
+            return Some(Cause { node, why, action: None, cure: "remove the pattern".into() });
+        }
+        let ty = node.action_value().ty.as_deref()?;
         if self.isa.legal_type(ty).is_none() {
             let cure = format!("make it one with `def : WideType<{ty}>;`");
             return Some(Cause { node, why: format!("{ty} is not a legal type"), action: None, cure });
