@@ -20,11 +20,11 @@ fn files(places: &Places, in_part: impl Fn(usize, &Path) -> bool) -> Vec<PathBuf
     all.enumerate().filter(|(index, path)| wants_all || in_part(*index, path)).map(|(_, path)| path).collect()
 }
 
-/// Runs the patched llc, or the stock one at `stock`.
+/// Runs the patched llc, or the stock one at `stock`, which on one file does not end.
 fn llc(stock: Option<&Places>, file: &Path, flags: &[&str]) -> Output {
     let mut command = Command::new("timeout");
     match stock {
-        Some(places) => command.arg("600").arg(places.prefix.join("bin/llc")),
+        Some(places) => command.arg("120").arg(places.prefix.join("bin/llc")),
         None => command.args(["600", WISEL, "llc"]),
     };
     command.arg(file).args(flags).args(["-o", "-"]).env("LLVM_DISABLE_SYMBOLIZATION", "1").output().unwrap()
