@@ -76,7 +76,9 @@ fn units(toolchain: &Toolchain, folder: &TdFolder, compiled: &Compiled) -> [Unit
     let generated = |main: &str, outputs: std::ops::Range<usize>, defines: &str| {
         let mut files = shared.clone();
         files.insert(main, format!("{defines}{}", sources.get(main).unwrap_or_default()));
-        outputs.for_each(|index| files.insert(GENERATED[index], &compiled.outputs[index]));
+        // A shift by an enumerator has clang try every operator<< in LLVM, which was half its time.
+        let quick = |code: &str| code.replace("<<MCID::", "<<(int)MCID::").replace("<<MCOI::", "<<(int)MCOI::");
+        outputs.for_each(|index| files.insert(GENERATED[index], quick(&compiled.outputs[index])));
         Unit { main: main.into(), files, generated: true }
     };
     let defines = if compiled.route == Route::Fast { "" } else { "#define WISEL_ONE_TABLE\n" };

@@ -10,3 +10,14 @@
 #define WISEL_MODULE
 #define GET_DAGISEL_DECL
 #include "X86ISelDAGToDAG.cpp"
+
+// To instantiate a standard template, clang first loads every instance of it
+// that this header has. So those that the module needs are made here.
+inline std::unique_ptr<SelectionDAGISel> ownSelector(SelectionDAGISel *ISel) {
+  return std::unique_ptr<SelectionDAGISel>(ISel);
+}
+inline std::pair<const char *, uint64_t> likeGetMnemonic(uint32_t Bits) {
+  if (Bits == 0)
+    return {nullptr, Bits};
+  return {"" + Bits, Bits};
+}

@@ -68,8 +68,8 @@ private:
 std::unique_ptr<SelectionDAGISel> wisel::createSelector(X86TargetMachine &TM,
                                                         CodeGenOptLevel Level) {
 #ifdef WISEL_ONE_TABLE
-  return std::make_unique<ModuleTable>(TM, Level);
+  return ownSelector(new ModuleTable(TM, Level));
 #else
-  return std::make_unique<TwoTables>(TM, Level);
+  return ownSelector(new TwoTables(TM, Level));
 #endif
 }
